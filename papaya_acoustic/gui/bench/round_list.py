@@ -76,7 +76,7 @@ class RoundList(QWidget):
         self._trial_buttons = QWidget()
         row = QHBoxLayout(self._trial_buttons)
         row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(button("&Add fruit…", self.add_wanted.emit))
+        row.addWidget(button("Add fr&uit…", self.add_wanted.emit))
         row.addWidget(button("La&bels…", self.labels_wanted.emit))
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)

@@ -1,11 +1,12 @@
 """A tiny ONNX network with fixed random weights, to stand in for a pretrained one."""
 
 import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
+import pytest
 
 
 def write_network(path, seed=0, side=64, channels_last=False):
+    onnx = pytest.importorskip("onnx", reason="needs the networks' libraries")
+    helper, floats = onnx.helper, onnx.TensorProto.FLOAT
     # The old generator's stream is frozen, so kept models find the same weights in any NumPy.
     kernels = np.random.RandomState(seed).normal(size=(24, 3, 4, 4)).astype(np.float32) / 7
     turn = [0, 3, 1, 2] if channels_last else [0, 1, 2, 3]
@@ -19,9 +20,9 @@ def write_network(path, seed=0, side=64, channels_last=False):
     graph = helper.make_graph(
         nodes,
         "tiny",
-        [helper.make_tensor_value_info("photo", TensorProto.FLOAT, shape)],
-        [helper.make_tensor_value_info("maps", TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(kernels, "kernels")],
+        [helper.make_tensor_value_info("photo", floats, shape)],
+        [helper.make_tensor_value_info("maps", floats, None)],
+        [onnx.numpy_helper.from_array(kernels, "kernels")],
     )
     opsets = [helper.make_opsetid("", 17)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)
