@@ -1,6 +1,7 @@
 """Calibration of the delay and the forecast over 108 designs. All the data is simulated.
 
-    python -m benchmarks.calibration [delays] [forecasts] [--size N] [--keep FOLDER] [--cells]
+    python -m benchmarks.calibration [delays] [shapes] [forecasts] [--size N]
+        [--keep FOLDER] [--cells]
 
 At size N each cell has 32 N studies for the delay and 3 N for the forecast. The default, 1, takes
 about a minute. The full size is 8. With --keep, finished rounds are stored in FOLDER, so a run can
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from benchmarks.calibration import delays, forecasts
+from benchmarks.calibration import delays, forecasts, unlike_shapes
 from benchmarks.calibration.designs import CELLS, SHAPES, Cell
 from benchmarks.harness import print_table
 
@@ -30,6 +31,12 @@ def delay_round(number):
         for each in range(size * (number + index), size * (number + index + 1)):
             rng = np.random.default_rng([SEED, index, each])
             yield cell._asdict() | delays.study(cell, each, rng)
+
+
+def shapes_round(number):
+    """Each pair of unlike shapes, three times on each schedule and in each design."""
+    for index, case in enumerate(3 * unlike_shapes.CASES):
+        yield unlike_shapes.study(*case, np.random.default_rng([SEED + 2, index, number]))
 
 
 def forecast_round(number):
@@ -87,6 +94,19 @@ def show_delays(studies, margins):
     )
 
 
+def show_shapes(studies):
+    print("Unlike shapes with no true delay. Shares are in %, and errors in days.\n")
+    rows = [
+        (
+            name,
+            *(share(100 * own[each].mean(), len(own)) for each in ("false", "unwarned")),
+            f"{own['error'].mean():.2f}",
+        )
+        for name, own in [*grouped(studies, ["days apart", "design"]), ("all", studies)]
+    ]
+    print_table(["days apart, design", "false delays", "with no warning", "mean error"], rows)
+
+
 def show_forecasts(fruit, margins):
     print("Forecasts. Standard errors take the study as the unit. Errors are in days.\n")
     for by in [*margins, ["moment"]]:
@@ -115,5 +135,7 @@ if __name__ == "__main__":
     margins = [*MARGINS, *[list(Cell._fields)] * asked.cells]
     if "delays" in asked.parts or not asked.parts:
         show_delays(run(delay_round, asked.size, asked.keep), margins)
+    if "shapes" in asked.parts or not asked.parts:
+        show_shapes(run(shapes_round, asked.size, asked.keep))
     if "forecasts" in asked.parts or not asked.parts:
         show_forecasts(run(forecast_round, asked.size, asked.keep), margins)

@@ -40,9 +40,9 @@ def study(cell, number, rng):
     arm, shape = ARMS[arm], list(SHAPES)[shape]
     delay = {"none": 0, "small": small_delay(cell, shape), "large": LARGE_DELAY_DAYS}[arm]
     day_effects = rng.standard_normal(len(SCHEDULES[cell.schedule]))
-    control = _readings(*group(rng, cell, shape, day_effects)[:2], first_unit=0)
+    control = readings_of(*group(rng, cell, shape, day_effects)[:2], first_unit=0)
     treated = group(rng, cell, shape, day_effects, treated=True, delay=delay, slower=turn % 2)
-    treated = _readings(*treated[:2], first_unit=len(control.units))
+    treated = readings_of(*treated[:2], first_unit=len(control.units))
     ours = compare([(control, treated)], number)
     rivals = standard_tests.READ_ONCE if cell.design == "destructive" else standard_tests.FOLLOWED
     return {
@@ -59,7 +59,7 @@ def study(cell, number, rng):
     }
 
 
-def _readings(days, values, first_unit):
+def readings_of(days, values, first_unit):
     seen = np.isfinite(values)
     values = values[seen.any(axis=1)][:, seen.any(axis=0)]
     return Readings(days[seen.any(axis=0)], values, first_unit + np.arange(len(values)), THRESHOLD)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from papaya_acoustic.softening.delay.curve_pair import CurvePair
-from papaya_acoustic.softening.delay.estimate import BY_CURVE, Comparison, Estimate
+from papaya_acoustic.softening.delay.estimate import BY_CURVE, SIGNIFICANCE, Comparison, Estimate
 from papaya_acoustic.softening.readings import (
     Floats,
     Ints,
@@ -14,8 +14,6 @@ from papaya_acoustic.softening.readings import (
 
 # A standard error of this share of the days gives an interval wider than the trial.
 _VAGUEST_SPANS = 0.5
-# Each group leads the other by this share of the fall, beyond chance: their shapes differ.
-_CLEAR_REVERSAL = 0.05
 
 
 def compare_by_curve(blocks: Sequence[tuple[Readings, Readings]], seed: int) -> Comparison:
@@ -47,9 +45,14 @@ def compare_by_curve(blocks: Sequence[tuple[Readings, Readings]], seed: int) -> 
         cause = "Neither was seen to reach this threshold."
         return Comparison(method=BY_CURVE, no_test=cause, **window)
 
-    fits = [pair.fit(np.random.default_rng(seed)) for pair in curves]
+    alike, unlike = (
+        [pair.fit(np.random.default_rng(seed), unlike) for pair in curves]
+        for unlike in (False, True)
+    )
+    fits = [min(both, key=lambda fit: fit.deviance) for both in zip(alike, unlike, strict=True)]
     sizes = np.array([[len(np.unique(group.units)) for group in block] for block in blocks])
     estimate, weights = _combined([fit.estimate for fit in fits], sizes)
+    if_unlike, _ = _combined([fit.estimate for fit in unlike], sizes)
     longest = _VAGUEST_SPANS * (last_days.max() - first_days.min())
     if not (estimate.errors > 0).all() or (np.median(estimate.errors) > longest):
         cause = (
@@ -73,7 +76,8 @@ def compare_by_curve(blocks: Sequence[tuple[Readings, Readings]], seed: int) -> 
         mean_day=days.mean() + delay / 2,
         control_mean_day=days.mean() - delay / 2,
         censored=censored,
-        unlike_shapes=max(pair.reversal for pair in curves) > _CLEAR_REVERSAL,
+        unlike_shapes=fits != alike,
+        needs_one_shape=estimate.p_value < SIGNIFICANCE <= if_unlike.p_value,
         **window,
     )
 

@@ -2,7 +2,9 @@
 
 Both groups' day means are fitted by one Richards curve, moved in time for each group. It may
 also stretch, and start or end elsewhere, the more so the further apart the groups are. So every
-day on the slope speaks to the delay, as every day does in an analysis of variance.
+day on the slope speaks to the delay, as every day does in an analysis of variance. Where
+the groups soften in unlike shapes, one shape for both would invent a delay. So the fit is made
+again with a shape for each, and the marginal likelihood says which of the two to believe.
 
 Sparse days leave the shape open. The fit is therefore repeated from many plausible shapes, each
 drawn from a broad prior and pulled to the means (randomised maximum likelihood), and the delays
@@ -11,22 +13,20 @@ estimate, scaled to be unbiased if the mixed model of ``DayMeans`` holds.
 """
 
 from dataclasses import dataclass
-from enum import IntEnum, auto
 
 import numpy as np
 
 from papaya_acoustic.softening.day_means import DayMeans
 from papaya_acoustic.softening.delay.estimate import Estimate
+from papaya_acoustic.softening.delay.shifted_curve import SIDES, Points, Term, descend
 from papaya_acoustic.softening.readings import (
     Floats,
     Readings,
     carried_crossing,
     first_crossing,
 )
-from papaya_acoustic.softening.richards import log_remaining, place_of
 
 SHAPES = 25
-_STEPS = 8
 # What no smooth curve follows, as shares: of the whole fall, for a day's own effect on both groups
 # (a cold morning); and of the gap between the groups, for one group's departure from the other.
 _DAY_EFFECT, _DEPARTURE = 0.02, 0.05
@@ -40,34 +40,40 @@ _STUCK = 12
 # How unlike the groups' curves may be (a prior's SD): when their means coincide, and how much more
 # for each whole fall by which the means lie apart.
 _ALIKE, _UNLIKE_A_GAP = 0.01, 0.3
-# A delay keeps one group above the other. Where each is above in turn, their shapes differ, and
-# one shape for both would invent a delay. So log width and log skew are freed by this much for
-# each whole fall of the smaller lead. The sizes were set by simulation.
-_WIDTH_A_REVERSAL, _SKEW_A_REVERSAL = 8, 30
-
-
-class _Term(IntEnum):
-    """The curve's parameters. Times are in spans of the days, and values in whole falls."""
-
-    DELAY = 0
-    MIDDLE = auto()  # midway between the two crossings
-    LOG_FALL = auto()
-    LOGIT_REMAINING = auto()  # the share of the fall that is still to come at the threshold
-    LOG_WIDTH = auto()
-    LOG_SKEW = auto()
-    SLOWING = auto()  # 0 if the later group starts later, 1 if it goes slower throughout
-    STRETCH = auto()
-    START = auto()
-    END = auto()
-    SKEW_APART = auto()  # one group may fall at once, and the other only after a lag
+# Groups of unlike shape: the prior's SDs of their difference in log width and in log skew.
+_WIDTHS_APART, _SKEWS_APART = 0.7, 2.5
+# Each of them also wanders smoothly about its curve, as a fall in two steps does: by this share of
+# the fall, and over this share of the fruit's age at the threshold.
+_WANDER, _WANDER_AGES = 0.05, 0.3
+# A curve that is flatter than this at the threshold, in falls a span, is taken as this steep.
+_LEAST_STEEPNESS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class CurveFit:
-    """One block's estimate, and the days on which the control and the treatment cross."""
+    """One block's estimate.
+
+    Attributes:
+        estimate: The delay.
+        days: When the control and the treatment cross.
+        deviance: Minus twice the log of the marginal likelihood, but for a constant.
+    """
 
     estimate: Estimate
     days: Floats
+    deviance: float
+
+
+@dataclass(frozen=True)
+class _Wander:
+    """A Gaussian process for each group: its ``size`` in falls, and its ``length`` in spans."""
+
+    size: float
+    length: float
+
+    def covariance(self, these: Points, those: Points) -> Floats:
+        apart = (these.time[:, None] - those.time) / self.length
+        return self.size**2 * np.exp(-(apart**2) / 2) * (these.side[:, None] == those.side)
 
 
 class CurvePair:
@@ -78,7 +84,6 @@ class CurvePair:
 
     Attributes:
         seen_crossings: Where each group's own means cross: -inf or inf if outside its days.
-        reversal: The smaller of the groups' clear leads, in whole falls: 0 unless each leads.
     """
 
     def __init__(self, block: tuple[Readings, Readings]) -> None:
@@ -87,14 +92,13 @@ class CurvePair:
         fall = np.ptp(np.concatenate([np.nanmean(own, axis=0) for own in values])) or 1.0
         self._groups, self._values = block, [own / fall for own in values]
         self._models = [DayMeans(g.days, v) for g, v in zip(block, self._values, strict=True)]
-        self._sizes = [len(group.days) for group in block]
         days = np.concatenate([group.days for group in block])
         self._span = np.ptp(days)
-        self._time = days / self._span
-        self._side = np.repeat([-0.5, 0.5], self._sizes)
+        self._points = Points(days / self._span, np.repeat(SIDES, [len(g.days) for g in block]))
         self._means = np.concatenate([model.means for model in self._models])
         self._sampling = np.zeros((len(days), len(days)))
-        for model, own in zip(self._models, (self._side < 0, self._side > 0), strict=True):
+        for model, side in zip(self._models, SIDES, strict=True):
+            own = self._points.side == side
             self._sampling[np.ix_(own, own)] = model.covariance
         self._falling = [
             (g.days, _falling(m.means)) for g, m in zip(block, self._models, strict=True)
@@ -107,113 +111,88 @@ class CurvePair:
         # How far apart the groups are, beyond two standard errors of a difference.
         clear = np.sqrt(np.maximum(gaps**2 - 8 * np.diag(self._sampling), 0))
         self._apart = clear.max()
-        self.reversal = min(clear[shared & lead].max(initial=0) for lead in (gaps > 0, gaps < 0))
         self._misfit = _DAY_EFFECT**2 * (days[:, None] == days) + np.diag((_DEPARTURE * gaps) ** 2)
 
-    def fit(self, rng: np.random.Generator) -> CurveFit:
-        """Fit the curve from each of the shapes that ``rng`` draws."""
-        centre, spread = self._prior()
+    def fit(self, rng: np.random.Generator, unlike: bool) -> CurveFit:
+        """Fit the curves from each of the shapes that ``rng`` draws.
+
+        Args:
+            rng: Draws the shapes.
+            unlike: Whether each group has a shape of its own, in place of one for both.
+        """
+        points, (centre, spread) = self._points, self._prior(unlike)
         # Mirrored and orthogonal, so that a few draws have exactly the prior's mean and spread.
-        half = np.linalg.qr(rng.standard_normal((SHAPES // 2, len(_Term))))[0]
+        half = np.linalg.qr(rng.standard_normal((SHAPES // 2, len(Term))))[0]
         chance = np.concatenate([0 * half[:1], half, -half]) * np.sqrt(SHAPES / 2)
-        slope_chance = chance[:, _Term.DELAY].copy()
-        chance[:, [_Term.DELAY, _Term.MIDDLE]] = 0
+        slope_chance = chance[:, Term.DELAY].copy()
+        chance[:, [Term.DELAY, Term.MIDDLE]] = 0
+        wander = _Wander(_WANDER * unlike, _WANDER_AGES * max(centre[Term.MIDDLE], 0.1))
+        wandering = wander.covariance(points, points)
+        scatter = self._sampling + self._misfit + wandering
+        precision = np.linalg.inv(scatter)
         centres = centre + spread * chance
-        precision = np.linalg.inv(self._sampling + self._misfit)
-        terms, slopes, costs = self._descend(centre, centres, spread, precision)
+        terms, slopes, costs = descend(points, self._means, precision, centres, spread)
 
         # A change in the means moves the terms by ``gains`` times it.
         weighted = slopes @ precision
         covariance = np.linalg.inv(weighted @ slopes.swapaxes(1, 2) + np.diag(spread**-2.0))
         gains = covariance @ weighted
-        pulls = gains[:, _Term.DELAY]
         best = 0 if costs[0] < costs.min() + _STUCK else costs.argmin()
-        residual = self._means - self._curve(terms[best])
+        residuals = self._means - points.heights(terms)
+        residual = residuals[best]
         unexplained = precision - weighted[best].T @ gains[best]
+
+        # Wandering moves each crossing by its height over the curve's steepness. The residuals
+        # tell a part of that (kriging), and the rest adds to the delay's variance.
+        crossings = Points.crossings(terms[best])
+        moves = np.sign(SIDES) / np.maximum(crossings.steepness(terms[best]), _LEAST_STEEPNESS)
+        with_means = moves @ wander.covariance(crossings, points)
+        delays = terms[:, Term.DELAY] + residuals @ precision @ with_means
+        pulls = gains[:, Term.DELAY] + with_means @ unexplained
+        untold = moves @ wander.covariance(crossings, crossings) @ moves - 2 * pulls @ with_means
+
         scale, freedom = self._sandwich(pulls[best], precision @ residual, unexplained)
         # A curve that fits worse than it should has its allowance for misfit raised to match.
-        expected = np.trace(unexplained @ (self._sampling + self._misfit))
+        expected = np.trace(unexplained @ scatter)
         excess = max((residual @ precision @ residual + 1) / (expected + 1), 1)
-        variances = ((pulls @ (scale * self._sampling + excess * self._misfit)) * pulls).sum(axis=1)
+        allowed = scale * self._sampling + excess * self._misfit + wandering
+        variances = ((pulls @ allowed) * pulls).sum(axis=1) + untold
 
         kept = np.where(costs < np.median(costs) + _STUCK, np.arange(len(costs)), best)
-        delays, middles = terms[kept, _Term.DELAY], terms[kept, _Term.MIDDLE]
-        days = np.median(middles) + np.median(delays) * np.array([-0.5, 0.5])
+        days = np.median(terms[kept, Term.MIDDLE]) + np.median(delays[kept]) * SIDES
         # Where the curve misses the means, its slope is in doubt: and so, in step, are both the
         # delay and its error.
         missed = np.sqrt(max(np.mean(residual**2 - np.diag(self._sampling)), 0))
         stretch = np.exp(slope_chance * min(_SLOPE_DOUBT + _SLOPE_DOUBT_A_MISS * missed, 0.5))
-        delays, errors = delays * stretch, np.sqrt(variances[kept]) * stretch
-        return CurveFit(
-            Estimate(delays * self._span, errors * self._span, freedom), days * self._span
-        )
+        in_days = stretch * self._span
+        estimate = Estimate(delays[kept] * in_days, np.sqrt(variances[kept]) * in_days, freedom)
+        # Laplace's approximation: the chi-square, plus a price for each freedom that was used.
+        narrowing = np.linalg.slogdet(covariance[0] / spread[:, None] ** 2)[1]
+        deviance = costs[0] + np.linalg.slogdet(scatter)[1] - narrowing
+        return CurveFit(estimate, days * self._span, deviance)
 
-    def _prior(self) -> tuple[Floats, Floats]:
+    def _prior(self, unlike: bool) -> tuple[Floats, Floats]:
         """The centre and spread of each term: broad, about what the means show at a glance."""
         control, treated = (carried_crossing(*curve) / self._span for curve in self._falling)
         top, bottom = max(self._means.max(), 0.05), min(self._means.min(), -0.05)
         middle = (control + treated) / 2
-        age = np.clip(middle - min(self._time.min(), 0), 0.05, 1)
+        age = np.clip(middle - min(self._points.time.min(), 0), 0.05, 1)
         differ = _ALIKE + _UNLIKE_A_GAP * self._apart
         prior = {
-            _Term.DELAY: (treated - control, 3.0),
-            _Term.MIDDLE: (middle, 1.0),
-            _Term.LOG_FALL: (np.log(1.2 * (top - bottom)), 0.3),
-            _Term.LOGIT_REMAINING: (np.log(-bottom / top), 0.8),
-            _Term.LOG_WIDTH: (np.log(0.3 * age), 0.6),
-            _Term.LOG_SKEW: (0.0, 1.0),
-            _Term.SLOWING: (0.5, 0.35),
-            _Term.STRETCH: (0.0, differ + _WIDTH_A_REVERSAL * self.reversal),
-            _Term.START: (0.0, differ),
-            _Term.END: (0.0, differ),
-            _Term.SKEW_APART: (0.0, _ALIKE + _SKEW_A_REVERSAL * self.reversal),
+            Term.DELAY: (treated - control, 3.0),
+            Term.MIDDLE: (middle, 1.0),
+            Term.LOG_FALL: (np.log(1.2 * (top - bottom)), 0.3),
+            Term.LOGIT_REMAINING: (np.log(-bottom / top), 0.8),
+            Term.LOG_WIDTH: (np.log(0.3 * age), 0.6),
+            Term.LOG_SKEW: (0.0, 1.0),
+            Term.SLOWING: (0.5, 0.35),
+            Term.STRETCH: (0.0, _WIDTHS_APART if unlike else differ),
+            Term.START: (0.0, differ),
+            Term.END: (0.0, differ),
+            Term.SKEW_APART: (0.0, _SKEWS_APART if unlike else _ALIKE),
         }
-        centre, spread = np.array([prior[term] for term in _Term]).T
+        centre, spread = np.array([prior[term] for term in Term]).T
         return centre, spread
-
-    def _curve(self, terms: Floats) -> Floats:
-        """The means that ``terms``, (..., term), would give: (..., mean)."""
-        by_term = np.moveaxis(terms, -1, 0)[..., None]
-        delay, middle, log_fall, logit, log_width, log_skew, *unlike = by_term
-        slowing, stretch, start, end, skew_apart = unlike
-        log_skew = log_skew + self._side * skew_apart
-        skew, remaining = np.exp(np.clip(log_skew, -3, 3)), 1 / (1 + np.exp(-np.clip(logit, -7, 7)))
-        # How many times as old the treated fruit are as the control's, when each cross.
-        older = np.log(np.maximum(middle + delay / 2, 0.05) / np.maximum(middle - delay / 2, 0.05))
-        width = np.exp(np.clip(log_width + self._side * (slowing * older + stretch), -7, 3))
-        place = place_of(remaining, skew) + (self._time - middle - self._side * delay) / width
-        above = np.exp(log_remaining(place, skew)) - remaining
-        return (
-            np.exp(np.minimum(log_fall, 5))
-            * above
-            * (1 + self._side * np.where(above > 0, start, end))
-        )
-
-    def _descend(
-        self, start: Floats, centres: Floats, spread: Floats, precision: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        """Levenberg and Marquardt's method on all shapes at once: the terms, slopes and costs."""
-        nudge = 1e-5
-        nudges = np.vstack([np.zeros(len(_Term)), nudge * np.eye(len(_Term))])
-        terms = trial = np.tile(start, (len(centres), 1))
-        costs, damping = np.full(len(terms), np.inf), np.full(len(terms), 0.01)
-        slopes = np.zeros((*terms.shape, len(self._means)))
-        residuals = np.zeros((len(terms), len(self._means)))
-        for _ in range(_STEPS):
-            curves = self._curve(trial[:, None] + nudges)
-            left = self._means - curves[:, 0]
-            cost = ((left @ precision) * left).sum(1) + (((trial - centres) / spread) ** 2).sum(1)
-            better = cost < costs
-            terms = np.where(better[:, None], trial, terms)
-            costs[better], residuals[better] = cost[better], left[better]
-            slopes[better] = (curves[better, 1:] - curves[better, :1]) / nudge
-            damping *= np.where(better, 0.2, 30)
-            weighted = slopes @ precision
-            information = weighted @ slopes.swapaxes(1, 2) + np.diag(spread**-2.0)
-            information *= 1 + damping[:, None, None] * np.eye(len(_Term))
-            downhill = weighted @ residuals[..., None] + ((centres - terms) / spread**2)[..., None]
-            trial = terms + np.linalg.solve(information, downhill)[..., 0]
-        return terms, slopes, costs
 
     def _sandwich(self, pull: Floats, weighted: Floats, unexplained: Floats) -> tuple[float, float]:
         """How much more the units scatter than the model expects, and the degrees of freedom.
@@ -226,8 +205,8 @@ class CurvePair:
         fitted = self._means - self._sampling @ weighted
         smoother = np.eye(len(fitted)) - self._sampling @ unexplained
         influences, scores, own_variances = [], [], []
-        for model, values, side in zip(self._models, self._values, (-0.5, 0.5), strict=True):
-            own = self._side == side
+        for model, values, side in zip(self._models, self._values, SIDES, strict=True):
+            own = self._points.side == side
             toward = model.covariance @ pull[own]
             weights = model.weigh(np.broadcast_to(toward, values.shape))
             influences.append(np.zeros((len(values), len(fitted))))

@@ -7,8 +7,9 @@ import scipy  # its parts load on first use, so a forecast does not wait for the
 
 from papaya_acoustic.softening.readings import Floats
 
+SIGNIFICANCE = 0.05
 # Each end of a 95% interval leaves out this much.
-_TAIL = 0.025
+_TAIL = SIGNIFICANCE / 2
 # Points at which the mixture is evaluated, in each of two passes, to find an end of its interval.
 _POINTS = 12
 
@@ -72,7 +73,8 @@ class Comparison:
         mean_day, control_mean_day: When each group crossed.
         first_day, last_day: The window within which the groups were compared.
         censored: Whether crossings outside that window make the true delay larger, perhaps.
-        unlike_shapes: Whether each group was clearly the firmer on some day.
+        unlike_shapes: Whether the readings called for a shape of curve for each group.
+        needs_one_shape: Whether a difference was found that a shape for each would not show.
     """
 
     method: str
@@ -86,6 +88,7 @@ class Comparison:
     last_day: float = np.nan
     censored: bool = False
     unlike_shapes: bool = False
+    needs_one_shape: bool = False
     no_test: str = ""
 
 

@@ -10,7 +10,7 @@ from papaya_acoustic import columns
 from papaya_acoustic.jobs import Job
 from papaya_acoustic.softening.blocking import crossed_factors
 from papaya_acoustic.softening.delay.compare import compare
-from papaya_acoustic.softening.delay.estimate import BY_CURVE, Comparison
+from papaya_acoustic.softening.delay.estimate import BY_CURVE, SIGNIFICANCE, Comparison
 from papaya_acoustic.softening.groups import control_first
 from papaya_acoustic.softening.histories import Histories
 from papaya_acoustic.softening.means.layout import level_name
@@ -23,7 +23,6 @@ COLUMNS = (
     *("n_joined_soft", "n_never_crossed", "n_soft_from_start", "last_day", "note", "first_day"),
     *("censored", "method", "blocks", "unit", "n_units", "n_control_units"),
 )
-SIGNIFICANCE = 0.05
 # A standard deviation needs two.
 _FEWEST_UNITS = 2
 _MOST_LEVELS_SHOWN = 6
@@ -171,8 +170,12 @@ def _note(found: Comparison, counts: dict[str, int], unpaired: int) -> list[str]
             )
         if found.unlike_shapes:
             sentences.append(
-                "Each group is the firmer on some days, so they soften in different shapes: do "
-                "not trust a delay that is shorter than the time between readings."
+                "The groups soften in different shapes, so the delay holds for this threshold only."
+            )
+        if found.needs_one_shape:
+            sentences.append(
+                "Trust this delay only if both soften in the same shape, which these readings "
+                "cannot confirm. More fruit or days near the threshold would."
             )
     else:
         larger = ", so the whole delay may be larger" * found.censored
