@@ -13,7 +13,9 @@ plot_option = click.option(
     "--plot", metavar="FILE", help="The figure, as .pdf, .svg, .png or .tiff."
 )
 unit_option = click.option(
-    "--unit", metavar="FACTOR", help="What treatments were given to, such as box.  [default: fruit]"
+    "--unit",
+    metavar="FACTOR",
+    help="What treatments were given to, such as box.  [default: fruit, unless boxes differ]",
 )
 
 

@@ -19,7 +19,7 @@ from papaya_acoustic.cli.options import by_option, where_option, width_option, w
 @by_option
 @click.option(
     "--feature",
-    "features",
+    "feature",
     multiple=True,
     metavar="NAME",
     help="A column of numbers. Give it again for another.  [default: firmness_index]",

@@ -13,12 +13,13 @@ from papaya_acoustic.files.tables import write_frame
 from papaya_acoustic.jobs import Job
 from papaya_acoustic.softening.means.anova import analyse_variance
 from papaya_acoustic.softening.means.anova_finding import Anova
-from papaya_acoustic.softening.means.cautions import early_leavers, ignored_factors, is_container
-from papaya_acoustic.softening.means.layout import FRUIT, Layout
+from papaya_acoustic.softening.means.cautions import early_leavers, ignored_factors
+from papaya_acoustic.softening.means.layout import Layout
 from papaya_acoustic.softening.means.summary import Summary, means_table
 from papaya_acoustic.softening.temperature import temperature_caution
 from papaya_acoustic.trials.factors import Where, factors_of
 from papaya_acoustic.trials.store.types import DESTROYED
+from papaya_acoustic.workflows.design import experimental_unit
 from papaya_acoustic.workflows.softening_study import (
     Output,
     Sources,
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Names = str | Sequence[str] | None
-# Past this many groups, a table of means no longer fits a page.
-_MOST_USUAL_GROUPS = 12
 # The tables have columns of these names, so a factor cannot.
 _RESERVED = ("feature", "n", "mean", "sd", "se", "letters", "test")
 
@@ -40,9 +39,8 @@ _RESERVED = ("feature", "n", "mean", "sd", "se", "letters", "test")
 def summary(
     sources: Sources | Study,
     by: Names = None,
-    features: Names = None,
-    *,
     feature: Names = None,
+    *,
     unit: str | None = None,
     where: Where = None,
     with_table: Sources | None = None,
@@ -56,9 +54,9 @@ def summary(
     Args:
         sources: Trials, tables of taps, or any tables or DataFrames of fruit and numbers.
         by: The factors that make the groups. By default, the treatment.
-        features: The columns of numbers. By default, the firmness index.
-        feature: The same as ``features``, as ``anova`` and the command line spell it.
-        unit: The factor, such as ``box``, to which treatments were given. By default, the fruit.
+        feature: One or several columns of numbers. By default, the firmness index.
+        unit: What treatments were given to: ``fruit``, or a factor such as ``box``. By default the
+            fruit, or the box where the boxes of one treatment are seen to differ.
         where: The levels to keep, such as ``{"cultivar": "Solo"}``.
         with_table: Your own columns, joined by fruit and day.
         output: Where to write the table, as .csv or .xlsx.
@@ -73,9 +71,10 @@ def summary(
     study = open_study(
         sources, with_table=with_table, where=where, tables=[output], plot=plot, job=job
     )
-    typed = [*_listed(features), *_listed(feature)] or [None]
+    typed = _listed(feature) or [None]
     names = list(dict.fromkeys(study.feature(each, job) for each in typed))
-    factors, unit = _design(study, by, unit)
+    factors = _factors(study, by)
+    unit = experimental_unit(study, unit, names[0], factors, job)
     records = _comparable(study, names, [*factors, unit], job)
     layouts = {
         name: Layout.of(records, name, factors, unit) for name in names if records[name].count()
@@ -112,7 +111,8 @@ def anova(
         sources: Trials, tables of taps, or any tables or DataFrames of fruit and numbers.
         by: The factors. By default, the treatment.
         feature: The column of numbers. By default, the firmness index.
-        unit: The factor, such as ``box``, to which treatments were given. By default, the fruit.
+        unit: What treatments were given to: ``fruit``, or a factor such as ``box``. By default the
+            fruit, or the box where the boxes of one treatment are seen to differ.
         log: Analyse logarithms, as suits readings that scatter more where they are higher.
         where: The levels to keep, such as ``{"cultivar": "Solo"}``.
         with_table: Your own columns, joined by fruit and day.
@@ -128,7 +128,8 @@ def anova(
     job = job or Job()
     study = open_study(sources, with_table=with_table, where=where, tables=[output], job=job)
     feature = study.feature(feature, job)
-    factors, unit = _design(study, by, unit)
+    factors = _factors(study, by)
+    unit = experimental_unit(study, unit, feature, factors, job)
     records = _comparable(study, [feature], [*factors, unit], job)
     layout = Layout.of(records, feature, factors, unit)
     found = analyse_variance(layout, feature, factors, unit, log)
@@ -153,42 +154,19 @@ def figure(result: Summary) -> "Figure":
     return summary_figure(result)
 
 
-def usual_factors(records: pd.DataFrame) -> list[str]:
-    """The factors of ``records`` to start with: the treatment, and those that make a full design.
-
-    A box is none of them, nor a factor that lacks fruit in some group or makes too many groups.
-    """
-    chosen: list[str] = []
-    n_groups = 1
-    for name in sorted(factors_of(records), key=lambda name: name != "treatment"):
-        wanted = n_groups * records[name].nunique(dropna=False)
-        full = len(records[[*chosen, name]].drop_duplicates()) == wanted
-        if name == "treatment" or (
-            full and wanted <= _MOST_USUAL_GROUPS and not is_container(name)
-        ):
-            chosen.append(name)
-            n_groups = wanted
-    return chosen
-
-
 def _listed(names: Names) -> list[str | None]:
     return [names] if isinstance(names, str) else list(names or [])
 
 
-def _design(study: Study, by: Names, unit: str | None) -> tuple[list[str], str]:
-    """The columns of the factors and of the unit. The day is always a factor, named or not."""
+def _factors(study: Study, by: Names) -> list[str]:
+    """The columns of the factors. The day is always a factor, named or not."""
     if typed := [name for name in _listed(by) if name]:
         factors = study.factors([name for name in typed if fold(name) != "day"])
     else:
         factors = ["treatment"] if (study.records["treatment"] != "").any() else []
     if taken := [name for name in factors if name in _RESERVED]:
         raise UsageError(f"A factor cannot be called {taken[0]!r}. Give its column another name.")
-    unit = study.factors(unit)[0] if unit else FRUIT
-    if unit != FRUIT and unit in factors:
-        raise UsageError(
-            f"The {columns.phrase(unit)} cannot be both the unit and a factor. Choose it as one."
-        )
-    return factors, unit
+    return factors
 
 
 def _comparable(

@@ -98,7 +98,8 @@ def treatments(
         control: The treatment that the others are compared with. By default, the one so called.
         by: The factors, such as the cultivar, within each of whose levels to compare.
         where: The levels to keep, such as ``{"cultivar": "Solo"}``.
-        unit: The factor, such as ``box``, to which treatments were given. By default, the fruit.
+        unit: What treatments were given to: ``fruit``, or a factor such as ``box``. By default the
+            fruit, or the box where the boxes of one treatment are seen to differ.
         with_table: Your own columns, joined by fruit and day.
         seed: Seeds the random draws.
         output: Where to write the table of delays, as .csv or .xlsx.
@@ -203,5 +204,13 @@ def figure(result: Finding) -> "Figure":
     """The Matplotlib figure of a ``result`` of any of this module's four functions."""
     from papaya_acoustic.figures import agreement, softening
 
-    home = agreement if isinstance(result, Reference | Repeatability) else softening
-    return getattr(home, f"{type(result).__name__.lower()}_figure")(result)
+    match result:
+        case Forecast():
+            return softening.forecast_figure(result)
+        case Treatments():
+            return softening.treatments_figure(result)
+        case Repeatability():
+            return agreement.repeatability_figure(result)
+        case Reference():
+            return agreement.reference_figure(result)
+    raise TypeError(f"A {type(result).__name__} is no result of this module.")

@@ -26,6 +26,7 @@ from papaya_acoustic.softening.means.layout import FRUIT, split_groups
 from papaya_acoustic.softening.means.wording import in_words, plural
 from papaya_acoustic.softening.temperature import temperature_caution
 from papaya_acoustic.trials.factors import factors_of, level_names
+from papaya_acoustic.workflows.design import experimental_unit
 from papaya_acoustic.workflows.softening_study import Study
 
 Names = str | Sequence[str] | None
@@ -50,10 +51,9 @@ def forecast_of(
     if back_test_days < 1:
         raise UsageError("The back-test needs at least 1 day of each fruit's readings.")
     factors = _factors(study, by)
+    feature, threshold = _reading(study, threshold, feature, job)
     others = [n for n in factors_of(study.records) if n not in (*factors, "treatment", *_RESERVED)]
-    histories, threshold = _histories(
-        study, study.records, threshold, feature, factors, others, job
-    )
+    histories, threshold = _histories(study.records, threshold, feature, factors, others, job)
     if not by:
         everyone = np.arange(len(histories.fruit))
         factors = crossed_factors(histories, everyone, [], others, _FEWEST_FOR_A_CURVE)
@@ -111,18 +111,13 @@ def treatments_of(
 ) -> Treatments:
     """Compare the treatments of a ``study``. The other arguments are ``softening.treatments``'s."""
     records, strata = study.records, _factors(study, by)
-    unit = study.factors(unit)[0] if unit and fold(unit) != FRUIT else FRUIT
-    if unit in (*strata, "treatment"):
-        raise UsageError(
-            f"The {columns.phrase(unit)} cannot be both the unit and a factor. Choose it as one."
-        )
+    feature, threshold = _reading(study, threshold, feature, job)
+    unit = experimental_unit(study, unit, feature, [*strata, "treatment"], job)
     others = [n for n in factors_of(records) if n not in (*strata, "treatment", unit, *_RESERVED)]
     if strata and (records["treatment"] == "").all():
         job.note(f"There are no treatments, so the {plural(strata[-1])} are compared.")
         records = records.assign(treatment=level_names(records[strata.pop()]))
-    histories, threshold = _histories(
-        study, records, threshold, feature, strata, [*others, unit], job
-    )
+    histories, threshold = _histories(records, threshold, feature, strata, [*others, unit], job)
     fruit = histories.fruit
     if unit != FRUIT and (unknown := fruit["fruit"][fruit[unit] == ""]).size:
         raise UsageError(
@@ -173,20 +168,24 @@ def _factors(study: Study, by: Names) -> list[str]:
     return factors
 
 
+def _reading(
+    study: Study, threshold: float | None, feature: str | None, job: Job
+) -> tuple[str, float | None]:
+    """The feature's column, and the threshold in its unit if one was given."""
+    if threshold is None:
+        return study.feature(feature, job), None
+    return study.threshold(threshold, feature, job)
+
+
 def _histories(
-    study: Study,
     records: pd.DataFrame,
     threshold: float | None,
-    feature: str | None,
+    feature: str,
     factors: Sequence[str],
     others: Sequence[str],
     job: Job,
 ) -> tuple[Histories, float]:
-    """The readings, grouped by ``factors`` and treatment; and the threshold, in their unit."""
-    if threshold is None:
-        feature = study.feature(feature, job)
-    else:
-        feature, threshold = study.threshold(threshold, feature, job)
+    """The readings, grouped by ``factors`` and treatment; and the threshold, by default halfway."""
     groups = [*factors, "treatment"]
     histories = Histories.of(records, feature, [*factors, *others]).grouped_by(groups)
     _tell_of_odd_readings(records, histories, job)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.calibration import delays, standard_tests
+from benchmarks.calibration import delays, standard_tests, unlike_shapes
 from benchmarks.calibration.designs import Cell
 from papaya_acoustic.jobs import Job
 from papaya_acoustic.softening.readings import Readings
@@ -118,7 +118,7 @@ def test_with_the_box_as_the_unit_the_interval_is_as_wide_as_the_boxes_differ(re
     records = records.assign(box=boxes % 3 + 1, treatment=np.where(boxes < 3, "control", "wax"))
     means = truth.groupby(truth.index.str[0]).mean()
     expected = np.ptp(stats.ttest_ind(means[3:], means[:3], equal_var=False).confidence_interval())
-    by_box, by_fruit = row_of(records, unit="box"), row_of(records)
+    by_box, by_fruit = row_of(records), row_of(records, unit="fruit")
     assert by_box["high_days"] - by_box["low_days"] == pytest.approx(expected, rel=0.3)
     assert by_fruit["high_days"] - by_fruit["low_days"] < expected / 2
 
@@ -197,5 +197,12 @@ def test_curves_of_two_shapes_that_cross_on_one_day_are_seldom_given_a_delay():
     quiet = Job(on_note=lambda _: None)
     rows = pd.concat(treatments(study(), 2.5e6, job=quiet).table for _ in range(30))
     assert rows["p_value"].notna().all()
-    assert (rows["p_value"] < 0.05).mean() <= 1 / 3
-    assert rows["note"].str.contains("different shapes").mean() >= 0.5
+    assert (rows["p_value"] < 0.05).mean() <= 0.1
+    assert rows["note"].str.contains("different shapes").mean() >= 0.9
+
+
+def test_a_false_delay_between_unlike_shapes_says_that_it_cannot_be_trusted():
+    cases = [case for case in unlike_shapes.CASES if case[1] == "destructive"]
+    rng = np.random.default_rng(3)
+    found = pd.DataFrame(unlike_shapes.study(*case, rng) for case in 3 * cases)
+    assert found["unwarned"].mean() <= 0.08 < found["false"].mean()

@@ -15,7 +15,7 @@ from papaya_acoustic.softening.calibration import LINE, POWER
 from papaya_acoustic.softening.groups import control_first
 from papaya_acoustic.softening.results import treatment_name
 from papaya_acoustic.workflows.agreement import reference_columns
-from papaya_acoustic.workflows.means import usual_factors
+from papaya_acoustic.workflows.design import usual_factors
 from papaya_acoustic.workflows.softening_study import FEATURES, parse_threshold
 
 
@@ -111,7 +111,7 @@ class OptionsForm(QWidget):
     def show_only(self, options: Collection[str]) -> None:
         """Show the fields of these ``options``, and hide the rest."""
         for option, (_, widget) in self._fields.items():
-            needless = widget is self.unit and self.unit.count() < 2
+            needless = widget is self.unit and self.unit.count() < 3
             self._rows.setRowVisible(widget, option in options and not needless)
         self._rows.setRowVisible(self.range, "threshold" in options)
 
@@ -163,7 +163,7 @@ class OptionsForm(QWidget):
         if before and before != self.feature.currentData() and offer.ranges:
             self.threshold.clear()
         units = {columns.label(name): name for name in offer.levels if name != "treatment"}
-        refill(self.unit, {"Fruit": None} | units)
+        refill(self.unit, {"Fruit, unless boxes differ": None, "Fruit": "fruit"} | units)
         references = {columns.heading(name): name for name in offer.references}
         refill(self.reference, references or {"None in these records": None})
         treatments = {treatment_name(name): name for name in offer.treatments}

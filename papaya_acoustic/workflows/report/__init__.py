@@ -15,8 +15,8 @@ from papaya_acoustic.learning.groupings import parse_grouping
 from papaya_acoustic.reports.layout import Block, Section, write_report
 from papaya_acoustic.softening.groups import choose_control
 from papaya_acoustic.trials.factors import Where
+from papaya_acoustic.workflows.design import usual_factors
 from papaya_acoustic.workflows.inputs import Sources, listed
-from papaya_acoustic.workflows.means import usual_factors
 from papaya_acoustic.workflows.report import account
 from papaya_acoustic.workflows.report.analyses import SECTIONS, Analyses, Choices
 from papaya_acoustic.workflows.report.first_page import first_page
@@ -64,7 +64,8 @@ def report(
         control: The treatment to compare with. By default, the one that is named as such.
         by: The factors to set apart, beside the treatment. By default, all crossed with it.
         where: The levels of factors to keep, such as ``{"cultivar": "Solo"}``.
-        unit: The factor, such as ``box``, to which treatments were given. By default, the fruit.
+        unit: What treatments were given to: ``fruit``, or a factor such as ``box``. By default the
+            fruit, or the box where the boxes of one treatment are seen to differ.
         sections: Keys of ``SECTIONS``, such as ``"means"``. By default, all.
         groupings: The classes of days for the recognition curves. By default G1 to G5, or G4
             alone where there are more than three groups of fruit.

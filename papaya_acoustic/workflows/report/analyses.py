@@ -24,6 +24,7 @@ from papaya_acoustic.trials.views.signals import device_changes, fruit_signals
 from papaya_acoustic.workflows import means, softening
 from papaya_acoustic.workflows.agreement import reference_columns
 from papaya_acoustic.workflows.curves import curves
+from papaya_acoustic.workflows.design import experimental_unit
 from papaya_acoustic.workflows.softening_study import Study
 
 SECTIONS = {
@@ -79,7 +80,18 @@ class Analyses:
 
         Raises ``PapayaError`` where it applies, but the data cannot support it.
         """
-        return getattr(self, f"_{key}")()
+        makers = {
+            "means": self._means,
+            "anova": self._anova,
+            "treatments": self._treatments,
+            "forecast": self._forecast,
+            "curves": self._curves,
+            "reference": self._reference,
+            "repeatability": self._repeatability,
+            "readings": self._readings,
+            "spectra": self._spectra,
+        }
+        return makers[key]()
 
     @cached_property
     def feature(self) -> str:
@@ -97,15 +109,21 @@ class Analyses:
     def _own_readings(self) -> list[str]:
         return [name for name in reference_columns(self.study.records) if name != self.feature]
 
+    @cached_property
+    def _unit(self) -> str:
+        """One unit for the whole report, so that its methods hold for every table."""
+        choices = self.choices
+        return experimental_unit(self.study, choices.unit, self.feature, choices.factors, self.job)
+
     @property
     def _comparing(self) -> dict[str, Any]:
         treated = ["treatment"] if (self.study.records["treatment"] != "").any() else []
-        return {"by": [*self.choices.factors, *treated], "unit": self.choices.unit, "job": self.job}
+        return {"by": [*self.choices.factors, *treated], "unit": self._unit, "job": self.job}
 
     def _means(self) -> Iterator[Block]:
         for name in [self.feature, *self._own_readings[:_MOST_REFERENCES]]:
             key = "summary" if name == self.feature else f"summary-{name}"
-            result = self._keep(key, means.summary(self.study, features=name, **self._comparing))
+            result = self._keep(key, means.summary(self.study, feature=name, **self._comparing))
             yield from self._new_sentences(result)
             yield tables.of_text(result.for_paper(name), result.caption(name))
             picture = self._picture(key, means.figure(result), result.caption(name))
@@ -130,7 +148,7 @@ class Analyses:
         if self.study.records["treatment"].nunique() < 2:
             return
         choices = self.choices
-        options = {"control": choices.control, "unit": choices.unit, **self._softening}
+        options = {"control": choices.control, "unit": self._unit, **self._softening}
         pooled = result = softening.treatments(self.study, by=choices.factors or None, **options)
         if choices.factors:
             self._keep("treatments-by-factor", result)

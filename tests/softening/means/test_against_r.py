@@ -57,8 +57,8 @@ def r(tmp_path_factory):
     return lambda name: pd.read_csv(folder / f"{name}.out")
 
 
-def both(name, r, job, **options):
-    ours = anova(STUDIES[name], BY, "force_n", job=job, **options)
+def both(name, r, job, unit="fruit"):
+    ours = anova(STUDIES[name], BY, "force_n", job=job, unit=unit)
     theirs = r(name).set_index("term")
     assert sorted(ours.table["term"]) == sorted(theirs.index)
     return ours, theirs.loc[ours.table["term"]]
@@ -66,7 +66,7 @@ def both(name, r, job, **options):
 
 @pytest.mark.parametrize("name", ["repeated", "unequal", "destructive", "boxes"])
 def test_like_groups_give_the_table_of_afex(name, r, job):
-    ours, theirs = both(name, r, job, unit="box" if name == "boxes" else None)
+    ours, theirs = both(name, r, job, unit="box" if name == "boxes" else "fruit")
     assert ours.pooling == "all"
     np.testing.assert_allclose(ours.table[NUMBERS], theirs[NUMBERS], rtol=1e-6)
 
@@ -98,7 +98,9 @@ def test_two_unlike_groups_on_one_day_give_welchs_test(r, job):
 
 @pytest.mark.parametrize(("name", "test"), [("tukey", "Tukey"), ("games_howell", "Games-Howell")])
 def test_groups_share_a_letter_exactly_where_r_finds_no_difference(name, test, r, job):
-    table = summary(STUDIES[name], BY, "force_n", job=job).table.query("test == @test")
+    table = summary(STUDIES[name], BY, "force_n", unit="fruit", job=job).table.query(
+        "test == @test"
+    )
     letters = table.set_index(["day", table["cultivar"] + "|" + table["treatment"]])["letters"]
     pairs = r(name).query("day in @table.day")
     ours = [

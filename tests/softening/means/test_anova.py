@@ -74,14 +74,14 @@ def test_a_firm_fruit_that_misses_a_day_does_not_soften_that_days_mean(job):
     assert result.gapped and "mixed model" in result.methods()[0]
 
 
-def test_boxes_that_differ_are_not_taken_for_treatments_when_the_box_is_the_unit(job):
+def test_boxes_that_differ_are_not_taken_for_treatments(job):
     frame = study(0, fruit=12).query("treatment != '1-MCP'")
     offsets = {"control": [9, -7, 5], "wax": [-9, 4, -3]}
     frame["force_n"] += [
         offsets[t][b] for t, b in zip(frame["treatment"], frame["box"], strict=True)
     ]
-    by_fruit = anova(frame, "treatment", "force_n", job=job)
-    by_box = anova(frame, BY, "force_n", unit="box", job=job)
+    by_fruit = anova(frame, "treatment", "force_n", unit="fruit", job=job)
+    by_box = anova(frame, BY, "force_n", job=job)
     assert p_of(by_fruit, "treatment") < 0.05 and "make the box the unit" in str(by_fruit)
     # Both cultivars lie in each box, and the boxes are numbered afresh in each treatment.
     assert by_box.n_units == 6 and p_of(by_box, "treatment") > 0.3

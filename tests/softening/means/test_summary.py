@@ -59,7 +59,7 @@ def test_a_table_with_no_days_or_a_numbered_factor_is_summarised(job, notes):
 
 def test_pooled_factors_leavers_and_temperatures_are_named(job):
     frame = without_boxes(study(0))
-    assert "cultivars are pooled" in str(summary(frame, features="force_n", job=job))
+    assert "cultivars are pooled" in str(summary(frame, feature="force_n", job=job))
     assert summary(frame, BY, "force_n", job=job).cautions == ()
     firm = frame[(frame["force_n"] > 17) | (frame["day"] < 7)]
     assert "stopped before" in str(summary(firm, BY, "force_n", job=job))
@@ -87,7 +87,7 @@ def test_the_figure_has_a_panel_for_each_cultivar_and_a_letter_for_each_mean(job
 
 
 def test_real_avocados_ripen_later_in_the_cold(shared, job):
-    result = summary(shared / "data/real-studies/avocado-stages.csv", features="stage", job=job)
+    result = summary(shared / "data/real-studies/avocado-stages.csv", feature="stage", job=job)
     table = result.table.set_index(["day", "treatment"])
     assert set(table.loc[1, "letters"]) == {"a"}  # all were at stage 1
     assert not set(table["letters"][5, "T10"]) & set(table["letters"][5, "T20"])
