@@ -15,8 +15,8 @@ from benchmarks.harness import (
     SHARED,
     best_seconds,
     command_seconds,
-    peak_megabytes,
     print_table,
+    seconds_and_megabytes,
 )
 from papaya_acoustic.audio.captures import read_captures
 from papaya_acoustic.taps.simulate import TrueMode, ring, simulate_tap, simulate_trial
@@ -128,7 +128,7 @@ def memory(scratch, folder, rows, rng):
         ("one hour with 3,600 taps", [scratch / "hour.wav"]),
     ):
         command = [*PAPAYA, "analyze", *words, "-o", scratch / "taps.csv"]
-        megabytes, seconds = peak_megabytes(command), command_seconds(command, 1)
+        seconds, megabytes = seconds_and_megabytes(command)
         yield name, "500 MB", f"{megabytes:.0f} MB, {seconds:.1f} s"
 
 

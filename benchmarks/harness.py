@@ -28,9 +28,9 @@ def command_seconds(command, repeats=3):
     return best_seconds(lambda: subprocess.run(words, check=True, capture_output=True), repeats)
 
 
-def peak_megabytes(command):
-    """The peak of the resident memory of a process and all its workers together."""
-    quiet = subprocess.DEVNULL
+def seconds_and_megabytes(command):
+    """A process's wall time, and the peak of the resident memory of it and its workers together."""
+    quiet, started = subprocess.DEVNULL, time.perf_counter()
     process = psutil.Popen(list(map(str, command)), stdout=quiet, stderr=quiet)
     peak = 0
     while process.poll() is None:
@@ -40,7 +40,7 @@ def peak_megabytes(command):
         time.sleep(0.02)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return peak / 1e6
+    return time.perf_counter() - started, peak / 1e6
 
 
 def print_table(header, rows):

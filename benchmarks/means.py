@@ -1,6 +1,6 @@
 """Null controls and power of the analysis of variance and of the letters, on simulated trials.
 
-    python -m benchmarks.means [--trials 300] [--only TEXT] [--real | --speed]
+    python -m benchmarks.means [--trials 300] [--only TEXT] [--real]
 
 Each row is one design. "False" is the share of trials with a difference, at 5%, where the
 treatments are alike: the worst of the terms that hold the treatment, and the mean over days of the
@@ -13,17 +13,15 @@ missing, and Tukey's test for the letters. The fruit follow curves that no test 
 import argparse
 import itertools
 import sys
-import tempfile
 from dataclasses import dataclass
 from functools import cache, reduce
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import PAPAYA, SHARED, command_seconds, peak_megabytes, print_table
+from benchmarks.harness import SHARED, print_table
 from papaya_acoustic.softening.means.anova import analyse_variance
 from papaya_acoustic.softening.means.cells import fit_strata
 from papaya_acoustic.softening.means.f_tests import factorial_tests
@@ -290,38 +288,14 @@ def real_null_controls(trials):
     print_table(["real study", "fruit", "treatment", "treatment × day", "letters, a day"], rows)
 
 
-def speed():
-    rows = []
-    for kind, count in (("repeated", 34), ("missed days", 34), ("missed days", 334)):
-        design = Design(kind, "daily", "logistic", (count,) * 3, (1, 1, 1), 2)
-        readings = draw(design, np.random.default_rng(0), 0.3)
-        places = np.nonzero(~np.isnan(readings))
-        table = pd.DataFrame(
-            dict(zip(("fruit", "cultivar", "treatment", "day"), places, strict=True))
-        )
-        table["cultivar"] = table["cultivar"].map(dict(enumerate(["Solo", "Maradol"])))
-        table["treatment"] = table["treatment"].map(dict(enumerate(["control", "wax", "1-MCP"])))
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "study.csv")
-            table.assign(firmness_index=readings[places], simulated=True).to_csv(path, index=False)
-            for name in ("summary", "anova"):
-                command = [*PAPAYA, name, path, "--by", "cultivar", "--by", "treatment"]
-                taken = f"{command_seconds(command):.2f}", f"{peak_megabytes(command):.0f}"
-                rows.append([name, f"{len(readings)} fruit, 10 days, {kind}", *taken])
-    print_table(["command", "simulated study", "seconds, whole process", "MB"], rows)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=300, help="null trials for each design")
     parser.add_argument("--only", default="", help="designs whose name holds this text")
-    parser.add_argument("--speed", action="store_true", help="time the commands instead")
     parser.add_argument("--real", action="store_true", help="split real studies at random instead")
     options = parser.parse_args()
     with threadpool_limits(1):
-        if options.speed:
-            speed()
-        elif options.real:
+        if options.real:
             real_null_controls(options.trials)
         else:
             calibration(options.trials, options.only)

@@ -1,28 +1,24 @@
-"""The forecast's error from three days of readings, and the commands' timings.
+"""The forecast's error from three days of readings.
 
-    python -m benchmarks.softening [accuracy] [speed] [TRIALS]
+    python -m benchmarks.softening [TRIALS]
 
 TRIALS is the number of trials for each row: 200 by default. All the data is simulated.
 """
 
 import sys
-import tempfile
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import curve_fit
 
-from benchmarks.harness import PAPAYA, SHARED, best_seconds, command_seconds, print_table
+from benchmarks.harness import SHARED, print_table
 from papaya_acoustic.jobs import Job
 from papaya_acoustic.softening.forecast.days import forecast_days
 from papaya_acoustic.softening.forecast.model import SofteningModel
 from papaya_acoustic.softening.histories import Histories
 from papaya_acoustic.workflows import softening
 from papaya_acoustic.workflows.analyze import analyze
-from papaya_acoustic.workflows.demo import simulate_into
-from papaya_acoustic.workflows.report import report
 from tests.softening.orchards import SHAPES, THRESHOLD, orchard, simulator_orchard
 
 QUIET = Job(on_note=lambda _: None)
@@ -95,28 +91,5 @@ def accuracy():
         print_table(["reference trial, threshold", "mean error", "trial's mean day", "held"], rows)
 
 
-def speed():
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for fruit in (8, 80):
-            trial = Path(folder, f"trial{fruit}")
-            simulate_into(trial, seed=fruit, fruit_per_treatment=fruit, job=QUIET)
-            for function, options in (
-                (softening.forecast, {"threshold": THRESHOLD}),
-                (softening.treatments, {}),
-                (softening.repeatability, {}),
-                (softening.reference, {}),
-                (report, {"output": Path(folder, "report.pdf")}),
-            ):
-                words = [word for name, value in options.items() for word in (f"--{name}", value)]
-                command_s = command_seconds([*PAPAYA, function.__name__, trial, *words], 2)
-                python_s = best_seconds(lambda: function(trial, **options, job=QUIET), 2)  # noqa: B023
-                rows.append((function.__name__, 2 * fruit, f"{command_s:.2f}", f"{python_s:.2f}"))
-        rows.append(("demo", 16, f"{command_seconds([*PAPAYA, 'demo', f'{folder}/d'], 1):.2f}", ""))
-    print_table(["what", "fruit (14 days, 3 taps)", "command, s", "Python, s"], rows)
-
-
 if __name__ == "__main__":
-    parts = [part for part in (accuracy, speed) if part.__name__ in sys.argv]
-    for part in parts or (accuracy, speed):
-        part()
+    accuracy()

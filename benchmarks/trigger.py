@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.harness import best_seconds, command_seconds, peak_megabytes, print_table
+from benchmarks.harness import best_seconds, command_seconds, print_table, seconds_and_megabytes
 from papaya_acoustic.audio.captures import read_captures
 from papaya_acoustic.instruments import Listener, SoundCard
 from papaya_acoustic.taps.finder import find_taps
@@ -87,7 +87,7 @@ def one_hour(rng, folder):
     ]
     for what, target, measured in (
         ("seconds", "a few", lambda command: f"{command_seconds(command, 1):.1f}"),
-        ("peak MB", "under 500", lambda command: f"{peak_megabytes(command):.0f}"),
+        ("peak MB", "under 500", lambda command: f"{seconds_and_megabytes(command)[1]:.0f}"),
     ):
         peer = f"{measured(read)} (soundfile.read alone)"
         yield f"one hour, whole process: {what}", target, measured(ours), peer
