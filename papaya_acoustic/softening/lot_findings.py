@@ -95,9 +95,3 @@ class Lots(Finding):
             "A lot was accepted if the whole interval was within the share allowed, and rejected "
             "if it was all above it."
         ]
-
-    def citations(self) -> list[str]:
-        return [
-            "Clopper, C.J., Pearson, E.S., 1934. The use of confidence or fiducial limits "
-            "illustrated in the case of the binomial. Biometrika 26, 404–413."
-        ]

@@ -87,9 +87,6 @@ class Repeatability(Finding):
             )
         return [f"{text} The 95% intervals treat each fruit as one observation."]
 
-    def citations(self) -> list[str]:
-        return ["Bland, J.M., Altman, D.G., 1996. Measurement error. BMJ 312, 1654."]
-
 
 def repeatability_table(
     taps: pd.DataFrame, features: Sequence[str], by: Sequence[str], alike: Sequence[str]

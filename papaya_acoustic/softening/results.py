@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from papaya_acoustic import columns
+from papaya_acoustic.softening.citations import cited_in
 
 
 def number(value: float, figures: int = 4) -> str:
@@ -58,7 +59,7 @@ class Finding:
 
     def citations(self) -> list[str]:
         """Full references for the works that ``methods`` cites."""
-        return []
+        return cited_in(self.methods())
 
     def __str__(self) -> str:
         return "\n".join(["Simulated data."] * self.simulated + self.sentences())

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import pandas as pd
 
 from papaya_acoustic import columns
-from papaya_acoustic.softening.citations import cited_in
 from papaya_acoustic.softening.delay.by_fruit import IMPUTATIONS
 from papaya_acoustic.softening.delay.estimate import BY_CURVE, BY_FRUIT
 from papaya_acoustic.softening.means.layout import FRUIT, group_name, level_name, split_groups
@@ -113,10 +112,6 @@ class Treatments(Finding):
             "not.": (tested["p_holm"] > tested["p_value"]).any(),
         }
         return [" ".join(text for text, applies in sentences.items() if applies)]
-
-    def citations(self) -> list[str]:
-        """Full references for the works that ``methods`` cites."""
-        return cited_in(self.methods())
 
 
 def _sentence(row: pd.Series) -> str:

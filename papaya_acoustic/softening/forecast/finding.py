@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from papaya_acoustic import columns
-from papaya_acoustic.softening.citations import cited_in
 from papaya_acoustic.softening.forecast import days
 from papaya_acoustic.softening.forecast.back_test import BackTest
 from papaya_acoustic.softening.means.wording import in_words
@@ -97,10 +96,6 @@ class Forecast(Finding):
                 "again."
             )
         return [text]
-
-    def citations(self) -> list[str]:
-        """Full references for the works that ``methods`` cites."""
-        return cited_in(self.methods())
 
     @property
     def _groups(self) -> str:

@@ -129,9 +129,6 @@ class Anova(Finding):
             )
         return [" ".join(parts)]
 
-    def citations(self) -> list[str]:
-        return wording.cited_in(self.methods())
-
 
 def _term_name(term: Sequence[str]) -> str:
     return " × ".join(map(wording.factor_name, term))

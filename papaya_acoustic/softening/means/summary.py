@@ -144,9 +144,6 @@ class Summary(Finding):
         how = " ".join(sentence for test, sentence in _TESTS.items() if test in tests)
         return [f"{text} {how} Differences are shown by letters (Piepho, 2004)."]
 
-    def citations(self) -> list[str]:
-        return wording.cited_in(self.methods())
-
 
 def means_table(layout: Layout, feature: str, by: Sequence[str]) -> pd.DataFrame:
     """Work out the mean of each group on each day, and its letters.

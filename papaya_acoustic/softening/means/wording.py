@@ -1,4 +1,4 @@
-"""Words that the table of means and the analysis of variance share, and the works they cite."""
+"""Words that the table of means and the analysis of variance share."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,36 +7,6 @@ from papaya_acoustic.softening.means.layout import FRUIT
 
 # A longer list of days or groups is cut short.
 _MOST_LISTED = 8
-
-CITATIONS = {
-    "Bartlett, 1937": "Bartlett, M.S., 1937. Properties of sufficiency and statistical tests. "
-    "Proceedings of the Royal Society of London A 160, 268–282.",
-    "Bell and McCaffrey, 2002": "Bell, R.M., McCaffrey, D.F., 2002. Bias reduction in standard "
-    "errors for linear regression with multi-stage samples. Survey Methodology 28, 169–181.",
-    "Box, 1954": "Box, G.E.P., 1954. Some theorems on quadratic forms applied in the study of "
-    "analysis of variance problems, I. Effect of inequality of variance in the one-way "
-    "classification. Annals of Mathematical Statistics 25, 290–302.",
-    "Brunner et al., 1997": "Brunner, E., Dette, H., Munk, A., 1997. Box-type approximations in "
-    "nonparametric factorial designs. Journal of the American Statistical Association 92, "
-    "1494–1502.",
-    "Dunnett, 1980": "Dunnett, C.W., 1980. Pairwise multiple comparisons in the unequal variance "
-    "case. Journal of the American Statistical Association 75, 796–800.",
-    "Games and Howell, 1976": "Games, P.A., Howell, J.F., 1976. Pairwise multiple comparison "
-    "procedures with unequal n's and/or variances: a Monte Carlo study. Journal of Educational "
-    "Statistics 1, 113–125.",
-    "Greenhouse and Geisser, 1959": "Greenhouse, S.W., Geisser, S., 1959. On methods in the "
-    "analysis of profile data. Psychometrika 24, 95–112.",
-    "Kramer, 1956": "Kramer, C.Y., 1956. Extension of multiple range tests to group means with "
-    "unequal numbers of replications. Biometrics 12, 307–310.",
-    "Piepho, 2004": "Piepho, H.-P., 2004. An algorithm for a letter-based representation of "
-    "all-pairwise comparisons. Journal of Computational and Graphical Statistics 13, 456–466.",
-}
-
-
-def cited_in(paragraphs: Iterable[str]) -> list[str]:
-    """The full references of the works that these ``paragraphs`` cite."""
-    text = " ".join(paragraphs)
-    return [full for short, full in CITATIONS.items() if short in text]
 
 
 def in_words(items: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ from papaya_acoustic import __version__
 from papaya_acoustic.learning.curves import Curves
 from papaya_acoustic.learning.groupings import grouping_in_words
 from papaya_acoustic.reports.layout import Block, Section
+from papaya_acoustic.softening.citations import CITATIONS
 from papaya_acoustic.softening.results import Finding
 from papaya_acoustic.taps.capture import NOMINAL_RATE_HZ, capture_length
 from papaya_acoustic.taps.settings import Settings
@@ -26,10 +27,6 @@ _BRO = (
     "2006. A support vector machine as an estimator of mountain papaya ripeness using resonant "
     "frequency or frequency centroid. IFIP International Federation for Information Processing "
     "217, 335–344."
-)
-_CLOPPER = (
-    "Clopper, C.J., Pearson, E.S., 1934. The use of confidence or fiducial limits illustrated in "
-    "the case of the binomial. Biometrika 26, 404–413."
 )
 
 
@@ -47,7 +44,7 @@ def methods_and_references(analyses: Analyses) -> list[Section]:
             works += result.citations()
     if "curves" in results:
         paragraphs.append(_learning(results["curves"]))
-        works += [_BRO, _CLOPPER]
+        works += [_BRO, CITATIONS["Clopper and Pearson, 1934"]]
     libraries = ", ".join(f"{name} {metadata.version(key)}" for key, name in _LIBRARIES.items())
     paragraphs.append(
         f"All analyses were made with papaya-acoustic {__version__} on Python "
