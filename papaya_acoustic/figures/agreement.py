@@ -57,6 +57,7 @@ def repeatability_figure(result: Repeatability) -> Figure:
         )
     for limit in taps["deviation_pct"].dropna().quantile([0.025, 0.975]):
         left.axhline(limit, color="0.3", linewidth=0.7, linestyle=":")
+    left.xaxis.get_major_locator().set_params(integer=True)
     label_axis(left.xaxis, "day" if dated else "fruit")
     left.set_ylabel("A tap's departure from\nits fruit's mean that day (%)")
     letter_panel(left, 0)

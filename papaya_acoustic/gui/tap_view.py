@@ -17,6 +17,8 @@ from papaya_acoustic.taps.settings import Settings
 _RANGE_DB, _SPECTROGRAM_RANGE_DB = 60, 50
 # More than the plot is pixels wide.
 _WAVE_POINTS = 1024
+# Few, so that the axis holds still from tap to tap.
+_WAVE_SCALES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 # Room above the highest peak for the line's label, and the height of a mode's mark above its peak.
 _HEADROOM_DB, _MARK_DB = 7, 2.5
 _VIRIDIS = pg.colormap.get("viridis").getLookupTable(nPts=256)
@@ -116,7 +118,7 @@ class TapView(QWidget):
         top_db = _above(db.max(initial=-200) + _HEADROOM_DB, 10)
         time_ms, signal = curves.wave
         peak = float(np.abs(signal).max(initial=0))
-        scale = next((one for one in (0.001, 0.01, 0.1) if peak < one), max(1, peak))
+        scale = next((one for one in _WAVE_SCALES if peak < one), max(1, peak))
         self._frame(round(time_ms.max(initial=1)), scale, top_hz, top_db)
 
         self._wave.setData(time_ms, signal)
@@ -124,7 +126,10 @@ class TapView(QWidget):
         self._fit.setData(*_up_to(top_hz, *curves.fit))
         modes_hz = [mode.frequency_hz for mode in reading.modes]
         self._modes.setData(modes_hz, np.interp(modes_hz, hz, db) + _MARK_DB)
-        self._key.setPos(top_hz, top_db)
+        # The key takes the far corner from f2, whose label lies to its right.
+        is_high = (reading.f2_hz or 0) > top_hz / 2
+        self._key.setAnchor((0, 0) if is_high else (1, 0))
+        self._key.setPos(0 if is_high else top_hz, top_db)
         self._key.setVisible(bool(len(curves.fit[0])))
         for item in (self._line, self._f2):
             item.setVisible(reading.f2_hz is not None)

@@ -36,8 +36,10 @@ def fitted_spectrum(capture: Capture, settings: Settings = _DEFAULTS) -> tuple[F
         return np.empty(0), np.empty(0)
     ringing, recorded = take(found.ringing, 0), _waves(capture).samples[0]
     fitted = slice(ringing.start, ringing.start + ringing.length)
-    # The input's drift is drawn too: an offset, and its recovery from the blow.
-    poles_hz = np.append(ringing.poles_hz[ringing.present], [0, -DRIFT_HZ[0]])
+    # The input's drift is drawn too: an offset, and its recovery from the blow. The early sound
+    # of a room says nothing of it, and a guess would end in a step that ripples the spectrum.
+    drift_hz = [] if ringing.in_room else [0, -DRIFT_HZ[0]]
+    poles_hz = np.append(ringing.poles_hz[ringing.present], drift_hz)
     steps = np.tile(np.exp(2 * np.pi * poles_hz / waves.rate_hz), (int(ringing.length), 1))
     basis = np.cumprod(steps, axis=0).view(float)
     decay = waves.samples[0, fitted]
@@ -47,6 +49,8 @@ def fitted_spectrum(capture: Capture, settings: Settings = _DEFAULTS) -> tuple[F
     )
     with one_thread():
         recorded[fitted] += basis @ np.linalg.lstsq(weighted @ basis, weighted @ decay)[0] - decay
+    if ringing.in_room:
+        recorded[fitted.stop :] = 0  # the last of the echo would ripple it too
     return _spectrum(recorded, capture.rate_hz)
 
 

@@ -64,6 +64,7 @@ class Study:
     records: pd.DataFrame
     simulated: bool
     inputs: tuple[str, ...]
+    n_unnamed: int = 0
     where: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
@@ -74,10 +75,17 @@ class Study:
         sources = listed(sources)
         loaded = load_records(sources, with_table=with_table, job=job)
         named = loaded.frame[loaded.frame["fruit"] != ""]
-        if 0 < len(named) < len(loaded.frame):
-            job.note(f"{len(loaded.frame) - len(named):,} files name no fruit, and are left out.")
-        inputs = tuple(map(str, loaded.inputs))
-        return cls(tuple(sources), with_table, loaded.taps, named, loaded.simulated, inputs)
+        inputs, n_unnamed = tuple(map(str, loaded.inputs)), len(loaded.frame) - len(named)
+        study = cls(
+            tuple(sources), with_table, loaded.taps, named, loaded.simulated, inputs, n_unnamed
+        )
+        study.tell_of_unnamed(job)
+        return study
+
+    def tell_of_unnamed(self, job: Job) -> None:
+        """Give ``job`` a note if some records, but not all, were left out for want of a fruit."""
+        if self.n_unnamed and len(self.records):
+            job.note(f"{self.n_unnamed:,} files name no fruit, and are left out.")
 
     @property
     def paths(self) -> list[Path]:

@@ -46,7 +46,7 @@ def ask_note(parent: QWidget, status: Status, do: Do) -> None:
     form = Form(parent, "Note or reading", text, read, keep)
     form.line("note", "&Note", "", "Such as: bruise near the stalk")
     form.line("value", "&Reading", "", "Such as 41.5")
-    form.line("name", "Its &column", recall("reference", "force_n"))
+    form.line("name", "&What it is", recall("reference", "Force (N)"))
     form.choice("fruit", "&Fruit", status.standing, status.subject or "", editable=False).ask()
 
 

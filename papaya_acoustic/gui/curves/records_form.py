@@ -250,7 +250,9 @@ class RecordsForm(QWidget):
         # A lone treatment was no choice of the user's.
         refill(self.treatment, entries, keep=self.treatment.count() > 1)
         targets = preview.targets if preview else []
-        refill(self.target, {"Days since harvest": None} | {columns.label(n): n for n in targets})
+        undated = preview and targets and preview.records["day"].isna().all()
+        days: dict[str, str | None] = {} if undated else {"Days since harvest": None}
+        refill(self.target, days | {columns.label(name): name for name in targets})
         self.factors.show_factors(preview.factors if preview else {})
         self.features.clear()
         for name in preview.features if preview else []:

@@ -83,7 +83,7 @@ class DeviceChooser(QWidget):
             self._failed(error)
 
     def _failed(self, error: BaseException) -> None:
-        self.combo.setPlaceholderText("Choose an input" if self._devices else "No sound input")
+        self.combo.setPlaceholderText("Choose an input" if self._devices else "None")
         self._show(self.label, explain(error))
 
     def _show(self, label: str | None, trouble: str = "") -> None:

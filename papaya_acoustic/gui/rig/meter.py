@@ -46,7 +46,7 @@ class LevelMeter(QWidget):
     def text(self) -> str:
         """The held peak, in words."""
         if self._level is None:
-            return "no input"
+            return ""
         if self._held >= _TOO_LOUD:
             return "too loud"
         return f"{round(20 * math.log10(self._held))} dB" if self._held else "silent"

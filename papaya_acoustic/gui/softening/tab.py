@@ -171,6 +171,7 @@ class SofteningTab(QWidget):
             # The form shows what was remarked on reading these sources, so it is not said twice.
             quiet = Job(on_progress=job.progress, on_note=lambda _: None)
             opened = study or open_study(sources, with_table=table, job=quiet)
+            opened.tell_of_unnamed(job)
             return opened, work(opened, job)
 
         def finish(done: tuple[Study, Any]) -> None:

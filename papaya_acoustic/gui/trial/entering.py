@@ -9,6 +9,7 @@ from papaya_acoustic.gui.trial.editor import Editor, changes_text
 from papaya_acoustic.gui.trial.form import Form, Values
 from papaya_acoustic.jobs import Job
 from papaya_acoustic.trials.store.types import DESTROYED
+from papaya_acoustic.trials.store.wording import reading_name
 from papaya_acoustic.trials.typed_lists import (
     named_fruit,
     typed_reading,
@@ -40,7 +41,8 @@ def reference(editor: Editor) -> Form:
         value, on = typed_reading(values["value"]), typed_when(values["day"])
         return editor.trial.logbook.add_reference(values["fruit"], values["name"], value, on)
 
-    kinds = list(dict.fromkeys([*editor.trial.protocol.destructive_readings, "force_n", "brix"]))
+    usual = [*editor.trial.protocol.destructive_readings, "force_n", "brix"]
+    kinds = list(dict.fromkeys(map(reading_name, usual)))
     text = "Its name becomes a column. Several readings of one kind in a day give their mean."
     form = editor.form("Add a reading", text, save).line("value", "&Value")
     return editor.which(form.choice("name", "&Name", kinds, kinds[0])).ask()

@@ -18,6 +18,7 @@ from papaya_acoustic.taps.settings import METHODS, Settings, parse_band
 from papaya_acoustic.trials.storage import EXAMPLE as STORAGE_EXAMPLE
 from papaya_acoustic.trials.store import Trial, local_zone
 from papaya_acoustic.trials.store.types import BenchProtocol, Change, Fruit
+from papaya_acoustic.trials.store.wording import reading_name
 from papaya_acoustic.trials.typed_lists import typed_count, typed_date, typed_days, typed_pairs
 from papaya_acoustic.trials.typed_lists.fruit import pasted_fruit
 from papaya_acoustic.workflows import trial as workflows
@@ -178,7 +179,7 @@ def _ask_for_study(form: Form, days: str, protocol: BenchProtocol, storage: str)
         "destroy", "Fruit from &each group", "", "On each of those days; empty shares out all"
     )
     form.tick("random", "Dra&w them at random", True)
-    readings = ", ".join(protocol.destructive_readings)
+    readings = ", ".join(map(reading_name, protocol.destructive_readings))
     form.line("readings", "Their &readings", readings, "Force (N), or such as Force (N), Brix")
     return form.lines("storage", "St&orage", f"cold: {STORAGE_EXAMPLE}\ncontrol: 20 °C", 3, storage)
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
-from papaya_acoustic.columns import COLUMNS
+from papaya_acoustic.columns import COLUMNS, heading
 from papaya_acoustic.errors import UsageError
 from papaya_acoustic.files.names import column_names
 
@@ -42,6 +43,14 @@ def reading_column(name: str) -> str:
     if not 0 < len(column) <= MAX_NAME or is_own_column(column):
         raise UsageError(
             f"A reading cannot be called {name[:40]!r}: the table of taps needs that name. Give "
-            "another, such as force_n."
+            "another, such as Force (N)."
         )
+    return column
+
+
+def reading_name(column: str) -> str:
+    """The name to show for the reading in ``column``, which leads back to it if it is typed."""
+    with suppress(UsageError):
+        if reading_column(words := heading(column)) == column:
+            return words
     return column

@@ -106,8 +106,7 @@ def evaluate(request: Request, job: Job) -> Shown:
     )
     tables = found.tables
     return Shown(
-        f"Accuracy {found.accuracy_pct:.1f}%: {len(found.misgraded):,} of {len(found.photos):,} "
-        "photos were misgraded.",
+        f"Misgraded: {len(found.misgraded):,} of {len(found.photos):,} photos.",
         {
             "Misgraded": _tested(found.misgraded),
             "All tested": _tested(found.photos),

@@ -35,3 +35,14 @@ def test_the_waveform_keeps_a_single_clipped_sample():
     samples = simulate_tap(RNG)
     samples[1001] = -1
     assert TapCurves.of(Capture(samples, 44_100), Settings()).wave[1].min() == -1
+
+
+@pytest.mark.parametrize("f2_hz", [200, 480, 620])
+def test_the_key_never_covers_the_label_of_f2(qtbot, f2_hz):
+    capture = Capture(simulate_tap(RNG, f2_hz), 44_100)
+    qtbot.addWidget(view := TapView())
+    view.resize(1150, 300)
+    view.show()
+    view.show_tap(capture, measure(capture), Settings())
+    view.grab()
+    assert not view._key.sceneBoundingRect().intersects(view._f2.sceneBoundingRect())

@@ -119,7 +119,7 @@ def test_a_misgraded_photo_can_be_browsed(tab, photos, tmp_path, settle, monkeyp
     tab.evaluate()
     settle()
     assert captions(tab.results.browser.gallery) == ["✕ yellow\nis green"]
-    assert "1 of 12 photos were misgraded" in tab.task.banner.text()
+    assert "Misgraded: 1 of 12 photos" in tab.task.banner.text()
     tab.features()
     settle()
     assert tab.results.tables.currentText() == "Features" and len(tab.results.table.frame) == 12

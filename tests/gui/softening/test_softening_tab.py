@@ -144,3 +144,13 @@ def test_the_report_holds_the_sections_and_the_fruit_that_were_chosen(tab, give,
     assert "72 fruit" in text and "Treatment × day" in text
     assert "Maradol" not in text and "Forecast" not in text
     assert tab.open_button.isVisible()
+
+
+def test_taps_that_name_no_fruit_are_not_left_out_unsaid(tab, give, turn, settle):
+    taps = factorial()
+    give(taps.assign(fruit=taps["fruit"].mask(taps.index < 3, ""), file=taps.index.astype(str)))
+    tab.run_button.click()
+    settle()
+    assert "3 files name no fruit" in tab.task.banner.text()
+    turn("ANOVA")
+    assert "3 files name no fruit" in tab.task.banner.text()
