@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.harness import print_table
 from papaya_acoustic.gui.bench.tab import BenchTab
 from papaya_acoustic.gui.kit import apply_theme
+from papaya_acoustic.gui.launch import SWITCH_INTERVAL_S
 from papaya_acoustic.gui.workspace import Workspace
 from papaya_acoustic.instruments import Replay
 from papaya_acoustic.taps.measure import measure_many
@@ -158,7 +159,7 @@ def main():
         apply_theme("light")
         screen = Screen()
         # As the program does when it opens its window.
-        sys.setswitchinterval(0.0005)
+        sys.setswitchinterval(SWITCH_INTERVAL_S)
         gc.freeze()
         if options.memory:
             early, late = resident_mb(screen, Path(scratch, "long"), options.memory)

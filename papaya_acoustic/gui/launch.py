@@ -23,6 +23,9 @@ _DEBIAN_PACKAGES = (
 _WITHOUT_WINDOW = "Every command works without the window: see `papaya --help`."
 # Windows' MB_ICONERROR.
 _ERROR_ICON = 0x10
+# A background thread would otherwise keep the interpreter for 5 ms at each of Qt's calls. Windows
+# waits in whole milliseconds (CPython's condvar.h), so with less a waiting thread would spin.
+SWITCH_INTERVAL_S = 0.001 if sys.platform == "win32" else 0.0005
 # Python's own thresholds: new objects before a collection, and collections before a deeper one.
 _YOUNG_OBJECTS, _COLLECTIONS = 700, 10
 
@@ -49,8 +52,7 @@ def _run_window() -> int:
 
     from papaya_acoustic.gui.window import MainWindow
 
-    # A background thread would otherwise keep the interpreter for 5 ms at each of Qt's calls.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     window = MainWindow()
     sys.excepthook = lambda _kind, error, _trace: window.failed.emit(error)
     threading.excepthook = lambda details: window.failed.emit(details.exc_value)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from papaya_acoustic.gui.kit import apply_theme, background_is_idle
 from papaya_acoustic.gui.kit.background import stop_background
+from papaya_acoustic.gui.launch import SWITCH_INTERVAL_S
 from papaya_acoustic.gui.workspace import Workspace
 
 # joblib keeps its workers between jobs, and tqdm its monitor, on purpose.
@@ -27,7 +28,9 @@ def _threads():
 
 @pytest.fixture(scope="session")
 def themed(qapp):
-    sys.setswitchinterval(0.0005)  # as in the program; background imports crawl without it
+    sys.setswitchinterval(
+        SWITCH_INTERVAL_S
+    )  # as in the program; background imports crawl without it
     apply_theme("light")
 
 

@@ -44,6 +44,7 @@ def test_the_numbers_are_the_same_for_any_number_of_jobs(papaya, folder):
 
 
 def test_a_dask_cluster_does_the_work_and_gives_the_same_numbers(folder):
+    pytest.importorskip("dask.distributed")
     from dask.distributed import Client, get_task_stream
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
