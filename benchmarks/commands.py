@@ -19,7 +19,9 @@ from papaya_acoustic.vision import api as vision
 from papaya_acoustic.workflows.demo import simulate_into
 
 QUIET = papaya.Job(on_note=lambda _: None)
-SOFT = 2.5e6
+SOFT = 2_500_000
+# With no folder to write them to, the command makes none of the paper's other tables and figures.
+BRIEF = {"report": False}
 # Each command line, with the function and the arguments that do the same. Some need an earlier one.
 CALLS = {
     "analyze trial -o out.csv": (papaya.analyze, "trial"),
@@ -41,7 +43,7 @@ CALLS = {
     "vision train surface-grade photos -o grades": (vision.train, "surface-grade", "photos"),
     "vision train peel-stage photos -o stages": (vision.train, "peel-stage", "photos"),
     "vision predict stages photos": (vision.predict, "stages", "photos"),
-    "vision evaluate peel-stage photos": (vision.evaluate, "peel-stage", "photos"),
+    "vision evaluate peel-stage photos": (vision.evaluate, "peel-stage", "photos", BRIEF),
 }
 
 

@@ -36,6 +36,9 @@ class _Tables(NamedTuple):
     frame: pd.DataFrame
     records: pd.DataFrame
     handed: Path
+    inputs: list[str | Path]
+    tap_columns: list[str]
+    record_columns: list[str]
 
 
 class BatchTab(QWidget):
@@ -152,12 +155,13 @@ class BatchTab(QWidget):
             except PapayaError as error:  # the taps are still worth having
                 job.note(str(error))
                 records = pd.DataFrame()
-            return _Tables(analysis, list(table.taps), frame, records, handed)
+            inputs, shown = list(analysis.inputs()), map(_worth_showing, (frame, records))
+            return _Tables(analysis, list(table.taps), frame, records, handed, inputs, *shown)
 
         def done(tables: _Tables) -> None:
-            self._tables, frame, inputs = tables, tables.frame, list(tables.analysis.inputs())
-            self.table.show_frame(frame, inputs, columns=_worth_showing(frame))
-            self.records.show_frame(tables.records, inputs, columns=_worth_showing(tables.records))
+            self._tables, frame, inputs = tables, tables.frame, tables.inputs
+            self.table.show_frame(frame, inputs, columns=tables.tap_columns)
+            self.records.show_frame(tables.records, inputs, columns=tables.record_columns)
             self.tasks.succeed(
                 f"Taps found: {(frame['tap'] > 0).sum():,}; used: {frame['used'].sum():,}. The "
                 "analysis tabs now work on them. Export a table to keep it."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut, QStandardItem, QStandardItemModel
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QWidget
 
 from papaya_acoustic import columns as listed
@@ -130,8 +130,12 @@ class TableView(ResultView):
 
         in_background(self, text, QApplication.clipboard().setText)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._fill()
+
     def _fill(self) -> None:
-        if self._shown is None:
+        if self._shown is None or not self.isVisible():
             return
         top = max(0, self.view.verticalScrollBar().value() - 1)
         page = self.screen().size().height() // self.view.verticalHeader().defaultSectionSize()

@@ -37,8 +37,9 @@ def opened(qtbot):
 @pytest.fixture
 def tab(opened, photos, tmp_path, settle):
     """Type and disease, on a tiny network, with its folder chosen."""
+    network = write_network(tmp_path / "tiny.onnx")
     made = opened(tabs.type_disease_tab)
-    made.form.networks.set_path(write_network(tmp_path / "tiny.onnx"))
+    made.form.networks.set_path(network)
     made.form.folder.set_path(photos)
     settle()
     return made
