@@ -3,7 +3,7 @@
     python -m benchmarks.commands [WORD]...
 
 With words, only the commands that hold one of them are run. Trials are simulated: 20 and 200 fruit,
-tapped three times on each of 14 days. Photos are real: 27 and 273 bananas. A command's time is
+tapped three times on each of 14 days. Photos are real: 28 and 273 bananas. A command's time is
 that of its whole process. Python's is that of a second call, when all has been imported.
 """
 
