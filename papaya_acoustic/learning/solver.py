@@ -99,7 +99,7 @@ def _polish(
     system = np.ones((len(support) + 1,) * 2)
     system[:-1, :-1] = kernel[np.ix_(support, support)]
     system[-1, -1] = 0
-    solution = np.linalg.solve(system, np.append(signs[support], 0))
+    solution = np.linalg.solve(system, np.concatenate([signs[support], [0.0]]))
     polished = np.zeros_like(weights)
     polished[support] = solution[:-1]
 

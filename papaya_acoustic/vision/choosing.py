@@ -25,6 +25,8 @@ _MOST_FOR_A_KERNEL = 3000
 """Photos. Past this, libsvm works out the kernel as it goes, in place of one held in memory."""
 _ABSENT = -1e3
 
+# scikit-learn 1.10 prefers another name for C, which the releases for Python 3.11 do not know.
+warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
 # Near enough is good enough for a fit that inner folds will judge.
 warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.linear_model")
 
