@@ -1,6 +1,6 @@
-"""The factors and the experimental unit of a study, where the user names none."""
+"""The factors and the experimental unit of a study."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -36,6 +36,12 @@ def usual_factors(records: pd.DataFrame) -> list[str]:
             chosen.append(name)
             n_groups = wanted
     return chosen
+
+
+def check_factor_names(factors: Sequence[str], reserved: Collection[str]) -> None:
+    """Refuse any of ``factors`` whose name is ``reserved`` for a column of the result."""
+    if taken := [name for name in factors if name in reserved]:
+        raise UsageError(f"A factor cannot be called {taken[0]!r}. Give its column another name.")
 
 
 def experimental_unit(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from papaya_acoustic import columns
-from papaya_acoustic.errors import PapayaError, UsageError
+from papaya_acoustic.errors import PapayaError
 from papaya_acoustic.files.names import fold
 from papaya_acoustic.files.tables import write_frame
 from papaya_acoustic.jobs import Job
@@ -19,7 +19,7 @@ from papaya_acoustic.softening.means.summary import Summary, means_table
 from papaya_acoustic.softening.temperature import temperature_caution
 from papaya_acoustic.trials.factors import Where, factors_of
 from papaya_acoustic.trials.store.types import DESTROYED
-from papaya_acoustic.workflows.design import experimental_unit
+from papaya_acoustic.workflows.design import check_factor_names, experimental_unit
 from papaya_acoustic.workflows.softening_study import (
     Output,
     Sources,
@@ -164,8 +164,7 @@ def _factors(study: Study, by: Names) -> list[str]:
         factors = study.factors([name for name in typed if fold(name) != "day"])
     else:
         factors = ["treatment"] if (study.records["treatment"] != "").any() else []
-    if taken := [name for name in factors if name in _RESERVED]:
-        raise UsageError(f"A factor cannot be called {taken[0]!r}. Give its column another name.")
+    check_factor_names(factors, _RESERVED)
     return factors
 
 

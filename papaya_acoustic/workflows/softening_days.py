@@ -26,7 +26,7 @@ from papaya_acoustic.softening.means.layout import FRUIT, split_groups
 from papaya_acoustic.softening.means.wording import in_words, plural
 from papaya_acoustic.softening.temperature import temperature_caution
 from papaya_acoustic.trials.factors import factors_of, level_names
-from papaya_acoustic.workflows.design import experimental_unit
+from papaya_acoustic.workflows.design import check_factor_names, experimental_unit
 from papaya_acoustic.workflows.softening_study import Study
 
 Names = str | Sequence[str] | None
@@ -163,8 +163,7 @@ def _factors(study: Study, by: Names) -> list[str]:
     """The factors named, but for the treatment and the day, which always count."""
     typed = [name for name in ([by] if isinstance(by, str) else by or []) if fold(name) != "day"]
     factors = [name for name in study.factors(typed) if name != "treatment"]
-    if taken := [name for name in factors if name in _RESERVED]:
-        raise UsageError(f"A factor cannot be called {taken[0]!r}. Give its column another name.")
+    check_factor_names(factors, _RESERVED)
     return factors
 
 

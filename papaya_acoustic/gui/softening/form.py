@@ -13,10 +13,13 @@ from papaya_acoustic.gui.curves.records_form import choice_box, refill
 from papaya_acoustic.gui.kit import FactorPicker, Latest, PathField, factor_levels, label
 from papaya_acoustic.softening.calibration import LINE, POWER
 from papaya_acoustic.softening.groups import control_first
+from papaya_acoustic.softening.means.layout import FRUIT
 from papaya_acoustic.softening.results import treatment_name
 from papaya_acoustic.workflows.agreement import reference_columns
 from papaya_acoustic.workflows.design import usual_factors
 from papaya_acoustic.workflows.softening_study import FEATURES, parse_threshold
+
+_USUAL_UNITS = {"Fruit, unless boxes differ": None, "Fruit": FRUIT}
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,7 @@ class OptionsForm(QWidget):
     def show_only(self, options: Collection[str]) -> None:
         """Show the fields of these ``options``, and hide the rest."""
         for option, (_, widget) in self._fields.items():
-            needless = widget is self.unit and self.unit.count() < 3
+            needless = widget is self.unit and self.unit.count() <= len(_USUAL_UNITS)
             self._rows.setRowVisible(widget, option in options and not needless)
         self._rows.setRowVisible(self.range, "threshold" in options)
 
@@ -163,7 +166,7 @@ class OptionsForm(QWidget):
         if before and before != self.feature.currentData() and offer.ranges:
             self.threshold.clear()
         units = {columns.label(name): name for name in offer.levels if name != "treatment"}
-        refill(self.unit, {"Fruit, unless boxes differ": None, "Fruit": "fruit"} | units)
+        refill(self.unit, _USUAL_UNITS | units)
         references = {columns.heading(name): name for name in offer.references}
         refill(self.reference, references or {"None in these records": None})
         treatments = {treatment_name(name): name for name in offer.treatments}

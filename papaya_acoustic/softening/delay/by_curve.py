@@ -45,10 +45,8 @@ def compare_by_curve(blocks: Sequence[tuple[Readings, Readings]], seed: int) -> 
         cause = "Neither was seen to reach this threshold."
         return Comparison(method=BY_CURVE, no_test=cause, **window)
 
-    alike, unlike = (
-        [pair.fit(np.random.default_rng(seed), unlike) for pair in curves]
-        for unlike in (False, True)
-    )
+    alike = [pair.fit(np.random.default_rng(seed), unlike=False) for pair in curves]
+    unlike = [pair.fit(np.random.default_rng(seed), unlike=True) for pair in curves]
     fits = [min(both, key=lambda fit: fit.deviance) for both in zip(alike, unlike, strict=True)]
     sizes = np.array([[len(np.unique(group.units)) for group in block] for block in blocks])
     estimate, weights = _combined([fit.estimate for fit in fits], sizes)
