@@ -72,7 +72,8 @@ def _of_trials(paths: list[str], job: Job) -> tuple[Batch, set[Settings]]:
     with ExitStack() as stack:
         distinct = {os.path.realpath(path): path for path in paths}.values()
         trials = [stack.enter_context(Trial.open(path)) for path in distinct]
-        digests = [{tap.digest for tap in trial.stored_taps()} - {""} for trial in trials]
+        stored = [trial.stored_taps() for trial in trials]
+        digests = [{tap.digest for tap in taps} - {""} for taps in stored]
         changes = [len(trial.history()) for trial in trials]
         homes = originals(list(map(Holding, digests, changes)))
         names: dict[int, str] = {}
@@ -82,7 +83,7 @@ def _of_trials(paths: list[str], job: Job) -> tuple[Batch, set[Settings]]:
                 job.note(notice)
             if not trial.taps.count:
                 job.note(f"{trial.path} holds no taps yet.")
-            if days := untapped_days(trial, trial.stored_taps()):
+            if days := untapped_days(trial, stored[index]):
                 job.note(
                     f"{trial.path} has {len(days):,} record(s) with readings or photos but no "
                     "taps, which this table lacks. To analyse those too, give the trial itself."
